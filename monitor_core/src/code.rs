@@ -199,7 +199,7 @@ impl<R: Real> Threshold<R> {
             return Interval { lo: margin, hi: margin };
         }
         core::hint::cold_path();
-        if margin.is_nan() { Interval::UNKNOWN } else { Interval { lo: self.tie, hi: self.tie } }
+        Interval::of(self.tie + margin)
     }
 }
 

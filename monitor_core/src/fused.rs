@@ -11,7 +11,7 @@ use crate::program::Quantifier::{Any, Every};
 use crate::program::{Node, Value, Watch};
 use crate::rules::{Parts, Rule};
 use crate::storage::{Span, at};
-use crate::watch::{Trigger, lower_bound};
+use crate::watch::{Suspense, Trigger, lower_bound};
 use crate::window::Cursor;
 use crate::{Interval, Real, Storage};
 
@@ -183,14 +183,14 @@ impl<R: Real> Rule<R> {
             self.status = settled.status();
             return Some(());
         }
-        (self.forecast.undecided, self.forecast.owing) = (false, false);
-        self.fused.trigger.follow((now, self.delay), None, operands, &mut self.forecast);
+        let mut suspense = Suspense::default();
+        self.fused.trigger.follow((now, self.delay), None, operands, (&mut self.forecast, &mut suspense));
         self.status = if now < self.delay {
             core::hint::cold_path();
             let [excuse, _, goal] = operands;
-            self.early_status(|| lower_bound(excuse, goal))
+            self.early_status(suspense, || lower_bound(excuse, goal))
         } else {
-            self.settled_status(settled)
+            self.settled_status(settled, suspense)
         };
         Some(())
     }

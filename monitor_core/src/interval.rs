@@ -73,7 +73,10 @@ impl<R: Real> Interval<R> {
         let (verdict, robustness) = match self {
             _ if self.holds() => (Verdict::Satisfied, self.lo),
             _ if self.fails() => (Verdict::Violated, self.hi),
-            _ => (Verdict::Unknown, R::NAN),
+            _ => {
+                core::hint::cold_path();
+                (Verdict::Unknown, R::NAN)
+            }
         };
         Status { verdict, robustness }
     }

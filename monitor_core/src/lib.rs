@@ -94,6 +94,7 @@ mod rollout;
 mod rules;
 mod signals;
 mod spread;
+mod status;
 mod storage;
 mod supposition;
 mod verdict;

@@ -69,7 +69,7 @@ impl<R: Real, S: Storage> Monitor<R, S> {
         self.time = self.time.wrapping_add(self.period);
         let numbers = &mut *self.signals.numbers;
         if self.conditions.evaluate(numbers, &mut self.rules.parts.values).is_none()
-            || self.rules.step(&self.conditions).is_none()
+            || self.rules.step_running(&self.conditions).is_none()
         {
             self.check(None);
         }

@@ -1,16 +1,15 @@
 //! Steps one temporal operator by one tick.
 
+use crate::bits::splat;
 use crate::code::sparse;
 use crate::counters::Counters;
+use crate::outlook::{ConditionSet, only};
 use crate::program::Direction::{Future, Past};
 use crate::program::Quantifier::{Any, Every};
 use crate::program::{Direction, Node, Quantifier, Value};
 use crate::storage::{Span, at};
 use crate::window::{self, Cursor, Link, Registers, empty_link};
 use crate::{Interval, Real};
-
-/// No value has these, so the first one is news.
-const NO_SIGNS: u8 = u8::MAX;
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Operator<R> {
@@ -29,12 +28,12 @@ pub(crate) struct Operator<R> {
     cursor: Cursor,
     /// A plain window and an unbounded `since` use only the goals.
     registers: Registers<Link<R>>,
-    /// Whether its newest value holds and whether it fails, if it [is taped](Node::is_taped).
-    signs: u8,
+    /// If it [is taped](Node::is_taped), the signs of both bounds over the last 64 ticks. The newest is the top bit.
+    pub signs: [u64; 2],
     counters: Counters,
 }
 
-/// The code that runs a node. It is spelt out, so that a kernel has no further branches.
+/// The code that runs a node. The short kernels are spelt out, so that they have no further branches.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[repr(u8)]
 enum Kernel {
@@ -44,25 +43,20 @@ enum Kernel {
     And = sparse(3),
     Best = sparse(4),
     Worst = sparse(5),
-    Until = sparse(6),
-    Since = sparse(7),
-    DualUntil = sparse(8),
-    DualSince = sparse(9),
-    Clock = sparse(10),
-    Running = sparse(11),
-    Counters = sparse(12),
+    Other = sparse(6),
+    Counters = sparse(7),
 }
 
 /// What the taped nodes of a rule did at one tick.
 #[derive(Clone, Copy)]
 pub(crate) struct News<R> {
-    pub sign_changed: bool,
+    pub failing: ConditionSet,
     /// The failing value nearest to zero.
     pub closest_miss: R,
 }
 
 impl<R: Real> News<R> {
-    pub const NONE: Self = Self { sign_changed: false, closest_miss: R::NEG_INFINITY };
+    pub const NONE: Self = Self { failing: 0, closest_miss: R::NEG_INFINITY };
 }
 
 impl Node {
@@ -79,22 +73,15 @@ impl Node {
     const fn kernel(self) -> (Kernel, [Value; 2]) {
         match self {
             Self::Input(input) => (Kernel::Input, [input; 2]),
-            Self::Clock { .. } => (Kernel::Clock, [0; 2]),
+            Self::Clock { .. } => (Kernel::Other, [0; 2]),
             Self::Join { quantifier: Any, left, right } => (Kernel::Or, [left, right]),
             Self::Join { quantifier: Every, left, right } => (Kernel::And, [left, right]),
             Self::Delay { input, .. } => (Kernel::Delay, [input; 2]),
             Self::Window { quantifier: Any, input, .. } => (Kernel::Best, [input; 2]),
             Self::Window { quantifier: Every, input, .. } => (Kernel::Worst, [input; 2]),
-            Self::Chain { quantifier, direction, hold, goal, .. } => {
-                let kernel = match (quantifier, direction) {
-                    (Any, Future) => Kernel::Until,
-                    (Any, Past) => Kernel::Since,
-                    (Every, Future) => Kernel::DualUntil,
-                    (Every, Past) => Kernel::DualSince,
-                };
-                (kernel, [hold, goal])
+            Self::Chain { hold, goal, .. } | Self::Running { hold, goal, .. } => {
+                (Kernel::Other, [hold, goal])
             }
-            Self::Running { hold, goal, .. } => (Kernel::Running, [hold, goal]),
         }
     }
 
@@ -140,9 +127,9 @@ impl Node {
 impl<R: Real> Operator<R> {
     /// An operator that must be [cleared](Self::clear) before it runs.
     pub const fn new(node: Node, cells: Span) -> Self {
-        let registers = [[Interval::UNKNOWN; 2]; 3];
+        let registers = [[Interval::UNKNOWN; 2]; 2];
         let ((kernel, operands), counters) = (node.kernel(), Counters::new(node));
-        let (cursor, signs, reach, lead) = (Cursor::IDLE, NO_SIGNS, 0, 0);
+        let (cursor, signs, reach, lead) = (Cursor::IDLE, [0; 2], 0, 0);
         Self {
             node,
             kernel,
@@ -170,7 +157,6 @@ impl<R: Real> Operator<R> {
     /// Forgets every tick.
     pub fn clear(&mut self, history: &mut [Interval<R>]) -> Option<()> {
         let (cells, first) = (self.cells.of_mut(history)?, self.cells.start);
-        self.signs = NO_SIGNS;
         match self.node {
             node if self.uses_counters() => {
                 cells.fill(Interval::of(R::ZERO));
@@ -182,13 +168,13 @@ impl<R: Real> Operator<R> {
             }
             Node::Window { quantifier, len, .. } => {
                 cells.fill(Interval::empty(quantifier));
-                (self.cursor, self.registers) = (Cursor::new(first, len), [empty_link(quantifier); 3]);
+                (self.cursor, self.registers) = (Cursor::new(first, len), [empty_link(quantifier); 2]);
             }
             Node::Chain { quantifier, len, .. } => {
                 cells.as_chunks_mut().0.fill(empty_link(quantifier));
-                (self.cursor, self.registers) = (Cursor::new(first / 2, len), [empty_link(quantifier); 3]);
+                (self.cursor, self.registers) = (Cursor::new(first / 2, len), [empty_link(quantifier); 2]);
             }
-            Node::Running { quantifier, .. } => self.registers = [empty_link(quantifier); 3],
+            Node::Running { quantifier, .. } => self.registers = [empty_link(quantifier); 2],
             Node::Input(_) | Node::Clock { .. } | Node::Join { .. } => {}
         }
         Some(())
@@ -205,41 +191,59 @@ impl<R: Real> Operator<R> {
         let [first, last] = &self.operands;
         let (first, last) = (|| at(values, *first), || at(values, *last));
         match self.kernel {
-            Kernel::Input => Some(self.report(first()?, news)),
-            Kernel::Clock => {
-                core::hint::cold_path();
-                let Node::Clock { tick, before } = self.node else { return None };
-                Some(Interval::from_bool((now < tick.into()) == before))
+            Kernel::Input => {
+                let (condition, value) = (self.operands[0], first()?);
+                news.failing |= only(condition) & splat(value.fails());
+                Some(self.tape(value, news))
             }
             Kernel::Or => Some(first()?.or(last()?)),
             Kernel::And => Some(first()?.and(last()?)),
             Kernel::Delay => self.cursor.delay(history, first()?),
             Kernel::Best => self.extreme(Any, history, first()?),
             Kernel::Worst => self.extreme(Every, history, first()?),
-            Kernel::Until => self.chain((Any, Future), history, [first()?, last()?]),
-            Kernel::Since => self.chain((Any, Past), history, [first()?, last()?]),
-            Kernel::DualUntil => self.chain((Every, Future), history, [first()?, last()?]),
-            Kernel::DualSince => self.chain((Every, Past), history, [first()?, last()?]),
-            Kernel::Running => {
+            Kernel::Other | Kernel::Counters => {
                 core::hint::cold_path();
-                let Node::Running { quantifier, .. } = self.node else { return None };
-                let [[_, so_far], ..] = &mut self.registers;
-                *so_far = so_far.extend(quantifier, first()?, last()?);
-                let value = *so_far;
-                Some(self.report(value, news))
-            }
-            Kernel::Counters => {
-                core::hint::cold_path();
-                self.counters.step(self.node, self.cells.of_mut(history)?, [first()?, last()?])
+                let value = self.step_other(now, history, [first()?, last()?])?;
+                Some(if self.node.is_taped() { self.tape(value, news) } else { value })
             }
         }
     }
 
+    #[inline(never)]
+    fn step_other(
+        &mut self,
+        now: u64,
+        history: &mut [Interval<R>],
+        link @ [hold, goal]: Link<R>,
+    ) -> Option<Interval<R>> {
+        match self.node {
+            node if self.uses_counters() => self.counters.step(node, self.cells.of_mut(history)?, link),
+            Node::Clock { tick, before } => Some(Interval::from_bool((now < tick.into()) == before)),
+            // Each is spelt out, so that its kernel has no further branches.
+            Node::Chain { quantifier, direction, .. } => match (quantifier, direction) {
+                (Any, Future) => self.chain((Any, Future), history, link),
+                (Any, Past) => self.chain((Any, Past), history, link),
+                (Every, Future) => self.chain((Every, Future), history, link),
+                (Every, Past) => self.chain((Every, Past), history, link),
+            },
+            Node::Running { quantifier, .. } => {
+                let [[_, so_far], _] = &mut self.registers;
+                *so_far = so_far.extend(quantifier, hold, goal);
+                Some(*so_far)
+            }
+            Node::Input(_) | Node::Delay { .. } | Node::Join { .. } | Node::Window { .. } => None,
+        }
+    }
+
+    /// It has no branches, as a sign can change at any tick.
     #[inline(always)]
-    fn report(&mut self, value: Interval<R>, news: &mut News<R>) -> Interval<R> {
-        let signs = u8::from(value.holds()) | u8::from(value.fails()) << 1;
-        news.closest_miss = news.closest_miss.greater(if value.fails() { value.hi } else { R::NEG_INFINITY });
-        news.sign_changed |= signs != core::mem::replace(&mut self.signs, signs);
+    fn tape(&mut self, value: Interval<R>, news: &mut News<R>) -> Interval<R> {
+        let [lower, upper] = self.signs;
+        let push = |signs: u64, sign: bool| signs >> 1 | splat(sign) << 63;
+        self.signs = [push(lower, value.lo >= R::ZERO), push(upper, value.hi >= R::ZERO)];
+        // This is the value if that fails, and otherwise minus infinity or NaN, neither of which is greater.
+        let miss = value.hi.lesser(value.hi * R::NEG_INFINITY);
+        news.closest_miss = miss.greater(news.closest_miss);
         value
     }
 
@@ -250,8 +254,8 @@ impl<R: Real> Operator<R> {
         history: &mut [Interval<R>],
         input: Interval<R>,
     ) -> Option<Interval<R>> {
-        let [[_, prefix], [_, total], [_, suffix]] = &mut self.registers;
-        self.cursor.extreme(quantifier, [prefix, total, suffix], history, input)
+        let [[_, prefix], [_, total]] = &mut self.registers;
+        self.cursor.extreme(quantifier, [prefix, total], history, input)
     }
 
     #[inline(always)]

@@ -4,14 +4,15 @@
 //! handles 64 ticks a word. Most ticks need none: if the rule would survive some conditions failing for the
 //! next n ticks, it is left alone that long, or until another one fails.
 
+use core::cmp::Ordering;
 use core::ops::RangeInclusive;
 
+use crate::Real;
 use crate::bits::{self, Once, Since, WORD, low, splat};
 use crate::conditions::Condition;
 use crate::nodes::{News, Operator};
 use crate::program::{Direction, Node, Quantifier, Value};
 use crate::storage::Span;
-use crate::{Interval, Real};
 
 /// What a search assumes of the ticks to come.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -23,9 +24,10 @@ pub(crate) enum Future {
 }
 
 /// A set of conditions in one word. Those that share a bit come and go together, which at worst costs searches.
-type ConditionSet = u64;
+pub(crate) type ConditionSet = u64;
 
-fn only(condition: Value) -> ConditionSet {
+#[inline(always)]
+pub(crate) fn only(condition: Value) -> ConditionSet {
     1 << (condition % u64::BITS)
 }
 
@@ -112,42 +114,25 @@ impl<R: Real> Outlook<R> {
         (self.next_search, self.stretch_end, self.closest_miss) = (0, 0, [R::NEG_INFINITY; 2]);
     }
 
-    /// Takes the news of tick `now`, and tells whether its signs must be [recorded](Self::record).
+    /// Takes the news of tick `now`.
     #[inline(always)]
-    pub fn note(&mut self, now: u64, news: News<R>) -> bool {
+    pub fn note(&mut self, now: u64, news: News<R>) {
         let [recent, older] = &mut self.closest_miss;
         if now >= self.stretch_end {
             (*older, *recent, self.stretch_end) = (*recent, R::NEG_INFINITY, now + u64::from(self.reach));
         }
-        *recent = recent.greater(news.closest_miss);
-        news.sign_changed || now.is_multiple_of(WORD)
-    }
-
-    /// Writes the signs of tick `now` up to the end of its word. `values` are those of `operators`.
-    #[inline(never)]
-    pub fn record(
-        &mut self,
-        now: u64,
-        operators: &[Operator<R>],
-        values: &[Interval<R>],
-        words: &mut [u64],
-    ) -> Option<()> {
-        let tapes = self.words.of_mut(words)?.as_chunks_mut().0;
-        let mut index = (now / WORD) as usize & (self.tape_len as usize).wrapping_sub(1);
-        let past = low(now % WORD);
-        let taped = operators.iter().zip(values).filter(|(operator, _)| operator.node.is_taped());
-        self.failing = 0;
-        for (operator, value) in taped.take(self.tapes as usize) {
-            let [lower, upper] = tapes.get_mut(index)?;
-            *lower = *lower & past | splat(value.holds()) & !past;
-            *upper = *upper & past | splat(!value.fails()) & !past;
-            if let Node::Input(condition) = operator.node {
-                self.failing |= only(condition) & splat(value.fails());
-            }
-            index += self.tape_len as usize;
-        }
+        (*recent, self.failing) = (recent.greater(news.closest_miss), news.failing);
         if self.failing & !self.suspects != 0 {
             (self.suspects, self.next_search) = (self.suspects | self.failing, 0);
+        }
+    }
+
+    /// Moves the signs of the word that tick `now` completes onto the tapes.
+    #[inline(never)]
+    pub fn record(&self, now: u64, operators: &[Operator<R>], words: &mut [u64]) -> Option<()> {
+        let tapes = self.words.of_mut(words)?.as_chunks_mut().0.chunks_mut(self.tape_len.max(1) as usize);
+        for (operator, tape) in operators.iter().filter(|operator| operator.node.is_taped()).zip(tapes) {
+            *tape.get_mut((now / WORD) as usize & tape.len().wrapping_sub(1))? = operator.signs;
         }
         Some(())
     }
@@ -237,9 +222,12 @@ impl<R: Real> Outlook<R> {
         let first_word = (now + 1).saturating_sub(self.reach.into()) / WORD;
         let width = (last / WORD - first_word + 1) as usize;
         let mut tapes = tapes.as_chunks::<2>().0.chunks(self.tape_len.max(1) as usize);
-        let recall = |tape: &[[u64; 2]], word: u64| {
-            let [lower, upper] = *tape.get(word as usize & tape.len().wrapping_sub(1))?;
-            Some(if follows_lower { lower } else { upper })
+        let bound = |[lower, upper]: [u64; 2]| if follows_lower { lower } else { upper };
+        // Ticks after `now` come out clear.
+        let recall = |operator: &Operator<R>, tape: &[[u64; 2]], word: u64| match word.cmp(&(now / WORD)) {
+            Ordering::Less => tape.get(word as usize & tape.len().wrapping_sub(1)).copied().map(bound),
+            Ordering::Equal => Some(bound(operator.signs) >> (WORD - 1 - now % WORD)),
+            Ordering::Greater => Some(0),
         };
 
         for (index, operator) in scope.operators.iter().enumerate() {
@@ -249,9 +237,8 @@ impl<R: Real> Outlook<R> {
             match operator.node {
                 Node::Input(condition) => {
                     let tape = tapes.next()?;
-                    out.fill(0);
-                    for (out, word) in out.iter_mut().zip(first_word..=now / WORD) {
-                        *out = recall(tape, word)? & ticks_before(now + 1, word);
+                    for (out, word) in out.iter_mut().zip(first_word..) {
+                        *out = recall(operator, tape, word)?;
                     }
                     future(condition, first_word, out)?;
                 }
@@ -265,7 +252,7 @@ impl<R: Real> Outlook<R> {
                     let operands = earlier.column(hold)?.iter().zip(earlier.column(goal)?);
                     for ((out, word), (hold, goal)) in out.iter_mut().zip(first_word..).zip(operands) {
                         let past = ticks_before(now + 1, word);
-                        let goal = (recall(tape, word)? & past | goal & !past) ^ flip;
+                        let goal = (recall(operator, tape, word)? | goal & !past) ^ flip;
                         *out = since.next((hold ^ flip) & !past, goal) ^ flip;
                     }
                 }

@@ -1,14 +1,15 @@
-//! Steps each rule by one tick, and gives its verdict.
+//! Steps each rule by one tick.
 
 use crate::automaton::{self, State, Transition};
+use crate::bits::WORD;
 use crate::conditions::{Condition, Conditions};
 use crate::fused::{Fused, Shape};
 use crate::nodes::{News, Operator};
 use crate::outlook::{Future, Outlook, Scope};
 use crate::program::{Node, Value};
 use crate::storage::{Span, Storage, Table, at};
-use crate::watch::{Forecast, Watcher};
-use crate::{Cost, Interval, Real, RuleId, Status, Verdict};
+use crate::watch::{Forecast, Suspense, Watcher};
+use crate::{Cost, Interval, Real, RuleId, Status};
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Rule<R> {
@@ -76,25 +77,21 @@ impl<R: Real, S: Storage> Rules<R, S> {
     };
 
     /// Runs one tick on the conditions' values.
-    #[inline(always)]
+    #[inline(never)]
     pub fn step(&mut self, conditions: &Conditions<R, S>) -> Option<()> {
-        for rule in self.list.iter_mut() {
-            if !rule.running {
-                continue;
-            }
-            macro_rules! dispatch {
-                ($($shape:ident)*) => {
-                    match rule.fused.shape {
-                        Shape::General => rule.step(&conditions.list, &mut self.parts),
-                        Shape::SignsOnly => rule.step_on_signs(&conditions.list, &mut self.parts),
-                        Shape::Automaton => apart(rule, &mut self.parts, #[inline(always)] |rule, parts| rule.step_plain_automaton(parts)),
-                        $(Shape::$shape => apart(rule, &mut self.parts, #[inline(always)] |rule, parts| rule.step_fused(Shape::$shape, parts)),)*
-                    }
-                };
-            }
-            dispatch!(Invariant Historically Once Since Always Eventually Until TriggeredAlways TriggeredEventually TriggeredUntil)?;
+        self.list.iter_mut().filter(|rule| rule.running).try_for_each(
+            #[inline(always)]
+            |rule| rule.step(conditions, &mut self.parts),
+        )
+    }
+
+    /// The same, where no rule waits for a signal. For a lone rule, a call and a loop would be a fifth of the tick.
+    #[inline(always)]
+    pub fn step_running(&mut self, conditions: &Conditions<R, S>) -> Option<()> {
+        match &mut *self.list {
+            [rule] => rule.step(conditions, &mut self.parts),
+            _ => self.step(conditions),
         }
-        Some(())
     }
 
     /// Takes over one rule's state from rules of the same image.
@@ -124,33 +121,70 @@ fn apart<A, B>(rule: &mut A, parts: &mut B, step: impl FnOnce(&mut A, &mut B) ->
     step(rule, parts)
 }
 
+/// Repeats a loop's body, on a host. Each of a rule's nodes then has branches of its own, which go the same way at
+/// every tick.
+macro_rules! unrolled {
+    ($($body:tt)*) => {{
+        { $($body)* }
+        #[cfg(not(target_os = "none"))]
+        { { $($body)* } { $($body)* } { $($body)* } { $($body)* } { $($body)* } { $($body)* } { $($body)* } }
+    }};
+}
+
 impl<R: Real> Rule<R> {
+    #[inline(always)]
+    fn step<S: Storage>(&mut self, conditions: &Conditions<R, S>, parts: &mut Parts<R, S>) -> Option<()> {
+        macro_rules! dispatch {
+            ($($shape:ident)*) => {
+                match self.fused.shape {
+                    Shape::General => self.step_from_tables(&conditions.list, parts),
+                    Shape::SignsOnly => self.step_on_signs(&conditions.list, parts),
+                    Shape::Automaton => apart(self, parts, #[inline(always)] |rule, parts| rule.step_plain_automaton(parts)),
+                    $(Shape::$shape => apart(self, parts, #[inline(always)] |rule, parts| rule.step_fused(Shape::$shape, parts)),)*
+                }
+            };
+        }
+        dispatch!(Invariant Historically Once Since Always Eventually Until TriggeredAlways TriggeredEventually TriggeredUntil)
+    }
+
     #[inline(never)]
-    fn step<S: Storage>(&mut self, conditions: &[Condition<R>], parts: &mut Parts<R, S>) -> Option<()> {
+    fn step_from_tables<S: Storage>(
+        &mut self,
+        conditions: &[Condition<R>],
+        parts: &mut Parts<R, S>,
+    ) -> Option<()> {
         let now = self.ticks;
         let news = self.run_nodes(parts)?;
+        let settled = match self.root {
+            Some(root) if now >= self.delay => Some(at(&parts.values, root)?),
+            _ => None,
+        };
+        let mut suspense = Suspense { undecided: self.delay > 0, owing: false };
         if let Some(outlook) = &mut self.outlook {
-            if outlook.note(now, news) {
+            outlook.note(now, news);
+            if (now + 1).is_multiple_of(WORD) {
                 core::hint::cold_path();
-                let values = parts.values.get(self.first_value as usize..)?;
-                outlook.record(now, self.operators.of(&parts.operators)?, values, &mut parts.words)?;
+                outlook.record(now, self.operators.of(&parts.operators)?, &mut parts.words)?;
             }
-            if self.searches {
-                self.forecast.undecided = true;
-                if (outlook.is_due(now) || self.blind) && self.needs_search(now, &parts.values)? {
-                    self.look_ahead(now, conditions, parts)?;
-                }
+            suspense.undecided |= self.searches;
+            // While the rule is violated, no search could change the verdict.
+            if self.searches
+                && (outlook.is_due(now) || self.blind)
+                && now >= self.forecast.fails_until
+                && !settled.is_some_and(Interval::fails)
+            {
+                suspense.undecided = self.look_ahead(now, conditions, parts)?;
             }
         }
         if self.watchers.len > 0 {
-            (self.forecast.undecided, self.forecast.owing) = (false, false);
+            suspense = Suspense::default();
             for watcher in self.watchers.of_mut(&mut parts.watchers)? {
-                watcher.step(now, self.delay, &parts.values, &mut self.forecast)?;
+                watcher.step(now, self.delay, &parts.values, (&mut self.forecast, &mut suspense))?;
             }
         }
-        self.status = match self.root {
-            Some(root) if now >= self.delay => self.settled_status(at(&parts.values, root)?),
-            _ => self.unsettled_status(parts)?,
+        self.status = match settled {
+            Some(settled) => self.settled_status(settled, suspense),
+            None => self.unsettled_status(parts, suspense)?,
         };
         Some(())
     }
@@ -162,7 +196,7 @@ impl<R: Real> Rule<R> {
         conditions: &[Condition<R>],
         parts: &mut Parts<R, S>,
     ) -> Option<()> {
-        self.step(conditions, parts)?;
+        self.step_from_tables(conditions, parts)?;
         if !self.status.robustness.is_nan() {
             self.status.robustness = Interval::of(self.status.robustness).signs().lo;
         }
@@ -202,10 +236,12 @@ impl<R: Real> Rule<R> {
         let (now, mut news) = (self.ticks, News::NONE);
         self.ticks += 1;
         let (values, history) = (&mut *parts.values, &mut *parts.history);
-        for (index, operator) in
-            (self.first_value as usize..).zip(self.operators.of_mut(&mut parts.operators)?)
-        {
-            *values.get_mut(index)? = operator.step(now, values, history, &mut news)?;
+        let mut operators = (self.first_value as usize..).zip(self.operators.of_mut(&mut parts.operators)?);
+        loop {
+            unrolled! {
+                let Some((index, operator)) = operators.next() else { break };
+                *values.get_mut(index)? = operator.step(now, values, history, &mut news)?;
+            }
         }
         if self.root.is_none() && now >= self.delay {
             self.run_automaton(parts)?;
@@ -219,23 +255,14 @@ impl<R: Real> Rule<R> {
         automaton::step(self.states.of_mut(&mut parts.states)?, transitions, &parts.guards, &parts.values)
     }
 
-    /// Whether a search could change the verdict. While the rule is violated, none can.
-    #[inline(always)]
-    fn needs_search(&self, now: u64, values: &[Interval<R>]) -> Option<bool> {
-        if now < self.forecast.fails_until {
-            return Some(false);
-        }
-        let Some(root) = self.root else { return Some(true) };
-        Some(now < self.delay || !at(values, root)?.fails())
-    }
-
+    /// Searches the open ticks, and tells whether one of them may be undecided.
     #[inline(never)]
     fn look_ahead<S: Storage>(
         &mut self,
         now: u64,
         conditions: &[Condition<R>],
         parts: &mut Parts<R, S>,
-    ) -> Option<()> {
+    ) -> Option<bool> {
         let (outlook, words) = (self.outlook.as_mut()?, &mut *parts.words);
         let operators = self.operators.of(&parts.operators)?;
         let scope = Scope { operators, first_value: self.first_value, delay: self.delay, conditions };
@@ -254,7 +281,7 @@ impl<R: Real> Rule<R> {
                 self.forecast
                     .fail(until, failed.fold(outlook.margin(), |bound, next| bound.greater(next.hi)));
             }
-            return Some(());
+            return Some(true);
         };
         if outlook.is_due(now)
             && let Some(settles) =
@@ -263,15 +290,14 @@ impl<R: Real> Rule<R> {
             self.forecast.fail(settles + 1, outlook.margin());
         } else if self.blind {
             let columns = outlook.search(&scope, now, Future::Unproven, words)?;
-            self.forecast.undecided = columns.last_clear(root, scope.open(now, self.delay))?.is_some();
+            return Some(columns.last_clear(root, scope.open(now, self.delay))?.is_some());
         }
-        Some(())
+        Some(true)
     }
 
     /// Forgets every tick.
     pub fn clear<S: Storage>(&mut self, parts: &mut Parts<R, S>) -> Option<()> {
         (self.ticks, self.overrun, self.forecast) = (0, 0, Forecast::CLEAR);
-        self.forecast.undecided = self.delay > 0;
         self.status = Status::WAITING;
         self.outlook.iter_mut().for_each(Outlook::clear);
         self.fused.clear(&mut parts.history)?;
@@ -285,54 +311,5 @@ impl<R: Real> Rule<R> {
             *state = State::new(state.ending, index == 0);
         }
         Some(())
-    }
-
-    #[inline(always)]
-    pub fn settled_status(&self, settled: Interval<R>) -> Status<R> {
-        let forecast = &self.forecast;
-        if self.ticks <= forecast.fails_until {
-            return Status { verdict: Verdict::Violated, robustness: settled.hi.lesser(forecast.margin) };
-        }
-        let doubtful = self.ticks < forecast.doubtful_until;
-        match settled.status() {
-            Status { verdict: Verdict::Satisfied, .. } if self.blind && (forecast.undecided || doubtful) => {
-                Interval::UNKNOWN.status()
-            }
-            Status { verdict: Verdict::Satisfied, robustness } if forecast.owing || doubtful => {
-                Status { verdict: Verdict::Pending, robustness }
-            }
-            status => status,
-        }
-    }
-
-    /// The status of an automaton, or of a rule whose first tick has not settled.
-    #[inline(never)]
-    fn unsettled_status<S: Storage>(&self, parts: &Parts<R, S>) -> Option<Status<R>> {
-        if self.root.is_none() {
-            let (bounds, open) = automaton::so_far(self.states.of(&parts.states)?);
-            return Some(self.open_status(bounds, open));
-        }
-        let newest = self.watchers.of(&parts.watchers)?.iter().map(|watcher| watcher.newest(&parts.values));
-        Some(self.early_status(|| newest.reduce(R::lesser).unwrap_or(R::ZERO)))
-    }
-
-    /// The status before the first tick has settled. `newest` gives a lower bound on the newest tick.
-    #[inline(always)]
-    pub fn early_status(&self, newest: impl FnOnce() -> R) -> Status<R> {
-        if self.forecast.undecided || self.ticks < self.forecast.doubtful_until {
-            self.open_status(Interval::UNKNOWN, true)
-        } else {
-            self.open_status(Interval::of(newest()), true)
-        }
-    }
-
-    /// The status from bounds on the robustness, which the future can still narrow if they are `open`.
-    #[inline(always)]
-    pub fn open_status(&self, mut bounds: Interval<R>, open: bool) -> Status<R> {
-        if self.ticks <= self.forecast.fails_until {
-            bounds.hi = bounds.hi.lesser(self.forecast.margin);
-        }
-        let is_pending = bounds.decided().is_none() && open && !self.blind;
-        if is_pending { Status { verdict: Verdict::Pending, robustness: bounds.hi } } else { bounds.status() }
     }
 }

@@ -16,6 +16,11 @@ pub(crate) struct Forecast<R> {
     pub margin: R,
     /// Likewise for a tick that can no longer be certain to hold.
     pub doubtful_until: u64,
+}
+
+/// What a rule's open ticks still wait for. It is worked out anew at each tick.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Suspense {
     /// Whether some open tick is undecided.
     pub undecided: bool,
     /// Whether that is because something has yet to happen, as opposed to a plain `always`.
@@ -23,8 +28,7 @@ pub(crate) struct Forecast<R> {
 }
 
 impl<R: Real> Forecast<R> {
-    pub const CLEAR: Self =
-        Self { fails_until: 0, margin: R::ZERO, doubtful_until: 0, undecided: true, owing: false };
+    pub const CLEAR: Self = Self { fails_until: 0, margin: R::ZERO, doubtful_until: 0 };
 
     #[inline(always)]
     pub fn fail(&mut self, until: u64, margin: R) {
@@ -64,7 +68,7 @@ impl<R: Real> Trigger<R> {
         (now, ticks): (u64, u64),
         lag: Option<u64>,
         [excuse, hold, goal]: [Option<Interval<R>>; 3],
-        forecast: &mut Forecast<R>,
+        (forecast, suspense): (&mut Forecast<R>, &mut Suspense),
     ) {
         let window_end = now + ticks + 1;
         let owes = excuse.is_some() | goal.is_some();
@@ -104,8 +108,8 @@ impl<R: Real> Trigger<R> {
             }
         }
         let open = is_latest || now + 1 < this.possible_until;
-        forecast.undecided |= open;
-        forecast.owing |= open & owes;
+        suspense.undecided |= open;
+        suspense.owing |= open & owes;
     }
 }
 
@@ -121,7 +125,7 @@ impl<R: Real> Watcher<R> {
         now: u64,
         delay: u64,
         values: &[Interval<R>],
-        forecast: &mut Forecast<R>,
+        (forecast, suspense): (&mut Forecast<R>, &mut Suspense),
     ) -> Option<()> {
         let Watch { excuse, hold, goal, ticks, settled } = self.watch;
         let read = |value: Option<Value>| value.map_or(Some(None), |value| at(values, value).map(Some));
@@ -130,7 +134,7 @@ impl<R: Real> Watcher<R> {
             (now, ticks.into()),
             Some(lag),
             [read(excuse)?, read(hold)?, read(goal)?],
-            forecast,
+            (forecast, suspense),
         );
         if let Some(settled) = read(settled)?.filter(|_| now >= ticks.into()) {
             if !settled.holds() {

@@ -3,13 +3,16 @@
 //! The ring holds two blocks. Each tick extends the prefix of the block being written, and turns one cell
 //! of the other block, newest first, into a suffix. A window is then a suffix of the block being
 //! overwritten, the whole block after that, and the prefix.
+//!
+//! A block is followed by the first cell of the next, or by a spare one that holds the identity. Running into that
+//! is harmless, since taking an element twice changes nothing.
 
 use crate::program::{Direction, Quantifier};
 use crate::storage::Span;
 use crate::{Interval, Real};
 
-/// The prefix, the total of the block before it, and the suffix being built.
-pub(crate) type Registers<T> = [T; 3];
+/// The prefix, and the total of the block before it.
+pub(crate) type Registers<T> = [T; 2];
 
 /// `[hold, goal]`, which stands for the map `z ↦ goal or (hold and z)`. Such maps compose, which makes
 /// `until` and `since` a window like any other.
@@ -26,8 +29,7 @@ pub(crate) struct Cursor {
     /// The ring's first position plus its last. The cell that becomes a suffix mirrors the one written.
     mirror: u32,
     /// An odd window is one longer than the two blocks, so its suffix begins at the cell being overwritten.
-    /// An even one's begins at the next. At the end of a block that is a spare cell, or the first of the
-    /// next block, and taking an element twice changes nothing.
+    /// An even one's begins at the next.
     is_even: bool,
 }
 
@@ -72,7 +74,7 @@ impl Cursor {
     #[inline(always)]
     fn push<T: Copy>(
         &mut self,
-        [prefix, total, suffix]: [&mut T; 3],
+        [prefix, total]: Registers<&mut T>,
         cells: &mut [T],
         (element, identity): (T, T),
         combine: impl Fn(T, T) -> T,
@@ -84,16 +86,13 @@ impl Cursor {
         *prefix = combine(*prefix, element);
         let result = combine(oldest, combine(*total, *prefix));
 
-        let mirrored = cells.get_mut(mirror)?;
-        *suffix = combine(*mirrored, *suffix);
-        *mirrored = *suffix;
+        let [mirrored, suffix] = cells.get_mut(mirror..mirror + 2)? else { return None };
+        *mirrored = combine(*mirrored, *suffix);
 
         self.write += 1;
         if self.write == self.end {
-            (*total, *prefix, *suffix) = (*prefix, identity, identity);
-            if write > mirror {
-                self.write = self.first;
-            }
+            (*total, *prefix) = (*prefix, identity);
+            self.write = core::hint::select_unpredictable(write > mirror, self.first, self.write);
             self.end = self.write + self.block;
         }
         Some(result)
@@ -104,7 +103,7 @@ impl Cursor {
     pub fn extreme<R: Real>(
         &mut self,
         quantifier: Quantifier,
-        registers: [&mut Interval<R>; 3],
+        registers: Registers<&mut Interval<R>>,
         cells: &mut [Interval<R>],
         input: Interval<R>,
     ) -> Option<Interval<R>> {
@@ -116,7 +115,7 @@ impl Cursor {
     pub fn chain<R: Real>(
         &mut self,
         (quantifier, direction): (Quantifier, Direction),
-        registers: [&mut Link<R>; 3],
+        registers: Registers<&mut Link<R>>,
         cells: &mut [Interval<R>],
         link: Link<R>,
     ) -> Option<Interval<R>> {
