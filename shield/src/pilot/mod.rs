@@ -6,6 +6,7 @@
 
 mod backup;
 mod history;
+mod intervention;
 mod nearest;
 mod predictor;
 mod proof;
@@ -18,7 +19,7 @@ mod watchdog;
 
 use backup::Ramp;
 use history::History;
-use monitor_core::{Full, Health, Monitor, Real, RuleId, Spread, Storage};
+use monitor_core::{Full, Health, Monitor, Real, Spread, Storage};
 use predictor::Predictor;
 pub use predictor::Prevention;
 pub use scene::Role;
@@ -29,7 +30,7 @@ use watchdog::Watchdog;
 
 use crate::hold::Hold;
 use crate::robot::seconds;
-use crate::{Axes, Axis, Cause, Decision, Fault, MAX_AXES, Model, Robot};
+use crate::{Axes, Axis, Cause, Decision, Fault, Model, Robot};
 
 /// A command is taken to stand for this many periods: one until the next tick, and one for that to be late.
 const HOLD_PERIODS: i64 = 2;
@@ -38,8 +39,6 @@ const HOLD_PERIODS: i64 = 2;
 const STANDOFF: f64 = 0.03;
 /// The longest that a prediction can take a command to stand.
 pub const LONGEST_HOLD_NS: i64 = 1_000_000_000;
-/// A speed counts as slow within this share of its limit above the speed of recovery.
-const SLOW: f64 = 0.05;
 
 /// How a pilot intervenes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -98,6 +97,8 @@ pub struct Pilot<R: Real, S: Storage> {
     commands: History<R, S>,
     speeds: History<R, S>,
     backup: Ramp<R>,
+    /// The source whose rules the backup was checked against, until another takes over.
+    backed_source: Option<usize>,
     distrusted: Lingering,
     stopped: Lingering,
     recovering: Lingering,
@@ -135,6 +136,7 @@ impl<R: Real, S: Storage> Pilot<R, S> {
             commands: History::EMPTY,
             speeds: History::EMPTY,
             backup: Ramp::AT_REST,
+            backed_source: None,
             distrusted: Lingering::NONE,
             stopped: Lingering::NONE,
             recovering: Lingering::NONE,
@@ -188,6 +190,7 @@ impl<R: Real, S: Storage> Pilot<R, S> {
         self.predictor.scene.allowance = self.allowance;
         let doubt = self.take_samples(now_ns, monitor);
         let is_judged = decision.source.is_none_or(|source| self.predictor.select(source));
+        self.backed_source.take_if(|backed| decision.source.is_some_and(|source| source != *backed));
         let plan = match (decision.cause, doubt) {
             (Some(cause @ (Cause::Latched(_) | Cause::Failing(_))), _) => Plan::Halt(cause),
             // A ramp runs on the clock, and would stand still with it.
@@ -212,6 +215,7 @@ impl<R: Real, S: Storage> Pilot<R, S> {
         let (command, cause) = match plan {
             Plan::Go(command, cause) => {
                 self.backup = self.predictor.ramp(&self.robot, &command, self.hold_ns);
+                self.backed_source = decision.source;
                 (command, cause)
             }
             // Something may have come up since the backup was checked.
@@ -237,6 +241,7 @@ impl<R: Real, S: Storage> Pilot<R, S> {
     /// decision's time. It changes nothing.
     pub fn is_safe(&mut self, monitor: &Monitor<R, S>, command: &Axes<R>) -> bool {
         self.distrusted.cause().is_none()
+            && command.iter().all(|value| value.is_finite())
             && self.predictor.objection(&self.robot, monitor, command, self.hold_ns).is_none()
     }
 
@@ -291,89 +296,13 @@ impl<R: Real, S: Storage> Pilot<R, S> {
         self.distrusted.update(now_ns, lack.or(breach), self.policy.resume_after_ns)
     }
 
+    /// Whether the ramp must give way to a stop at once. Unless its own proof still stands, that is a tick before
+    /// such a stop would come too late.
     fn must_halt(&mut self, now_ns: i64, monitor: &Monitor<R, S>) -> bool {
-        !self.robot.is_stop(&self.backup.command(&self.robot, now_ns))
-            && self.predictor.find_broken(&self.robot, monitor, &self.stop()).is_some()
-    }
-
-    fn judge(
-        &mut self,
-        now_ns: i64,
-        monitor: &Monitor<R, S>,
-        request: Axes<R>,
-        clamped: Option<Cause>,
-    ) -> Plan<R> {
-        let (hold_ns, slowed) = (self.present_hold_ns(), self.slowed(&request));
-        let request = if self.recovering.cause().is_some() { slowed } else { request };
-
-        let objection = self.predictor.objection(&self.robot, monitor, &request, hold_ns);
-        let broken = objection.and_then(|_| self.predictor.find_broken(&self.robot, monitor, &self.stop()));
-        let is_slow = self.is_slow();
-        let found = match (objection, broken) {
-            (None, _) => Some(request),
-            (Some(_), Some(_)) if is_slow && self.policy.recovers => {
-                let is_allowed = self.robot.is_stop(&slowed)
-                    || self.predictor.objection(&self.robot, monitor, &slowed, self.hold_ns).is_none();
-                if is_allowed { Some(slowed) } else { self.nearest(monitor, &slowed, self.hold_ns) }
-            }
-            (Some(_), Some(_)) => None,
-            (Some(_), None) => self.nearest(monitor, &request, self.wary_hold_ns),
-        };
-
-        // `nearest` may brake as hard as it can for a tick, and carry on at the next.
-        let is_stopped = found.is_none() && (is_slow || !self.policy.nearest);
-        let rule = broken.or(objection);
-        let update = |lingering: &mut Lingering, rule: Option<RuleId>, cause: fn(RuleId) -> Cause| {
-            lingering.update(now_ns, rule.map(cause), self.policy.resume_after_ns)
-        };
-        let stopped = update(&mut self.stopped, rule.filter(|_| is_stopped), Cause::Preventing);
-        let recovering = update(&mut self.recovering, broken.filter(|_| found.is_some()), Cause::Recovering);
-        let is_limited = self.policy.nearest && !is_stopped && (broken.is_none() || found.is_none());
-        let limited = update(&mut self.limited, rule.filter(|_| is_limited), Cause::Limiting);
-        match (stopped.or(limited.filter(|_| found.is_none())), found) {
-            (None, Some(command)) => Plan::Go(command, recovering.or(limited).or(clamped)),
-            // A stop that is safe is the nearest command left.
-            (Some(cause), None) if self.policy.nearest && broken.is_none() => Plan::Halt(cause),
-            (cause, _) => Plan::Ramp(cause.unwrap_or(Cause::Idle)),
-        }
-    }
-
-    fn present_hold_ns(&self) -> i64 {
-        let is_wary = [self.stopped, self.recovering, self.limited].iter().any(|it| it.cause().is_some());
-        if is_wary { self.wary_hold_ns } else { self.hold_ns }
-    }
-
-    /// A command within the speeds of recovery.
-    fn slowed(&self, command: &Axes<R>) -> Axes<R> {
-        self.robot.confine(command, |axis| Spread::ZERO.widened(axis.recover))
-    }
-
-    fn is_slow(&self) -> bool {
-        self.robot.axes.iter().zip(&self.predictor.speeds.axes).all(|(axis, course)| {
-            axis.brake.is_none()
-                || course.present.magnitude() <= axis.recover + axis.top() * R::from_f64(SLOW)
-        })
-    }
-
-    fn nearest(&mut self, monitor: &Monitor<R, S>, request: &Axes<R>, hold_ns: i64) -> Option<Axes<R>> {
-        let Self { robot, predictor, policy: Policy { nearest: true, .. }, .. } = self else { return None };
-        // To end a stop, a slow command too must have room to cover the standoff.
-        let is_stopped = self.stopped.cause().is_some();
-        let hold_for = |command: &Axes<R>| {
-            let speeds = robot.axes.iter().zip(command).filter(|(axis, _)| axis.brake.is_some());
-            let speed = speeds.map(|(_, speed)| speed.to_f64().abs()).fold(0.0, f64::max);
-            if is_stopped {
-                ((STANDOFF / speed * 1e9) as i64).min(LONGEST_HOLD_NS).max(hold_ns)
-            } else {
-                hold_ns
-            }
-        };
-        let mut rest = [R::ZERO; MAX_AXES];
-        for (value, axis) in rest.iter_mut().zip(&robot.axes).filter(|(_, axis)| axis.brake.is_none()) {
-            *value = monitor.signal(axis.signal).value.greater(axis.limits.lo).lesser(axis.limits.hi);
-        }
-        nearest::search(robot, (request, &rest), |command| {
-            predictor.accepts(robot, monitor, command, hold_for(command))
-        })
+        let ramping = self.backup.command(&self.robot, now_ns);
+        let is_proven = self.backed_source.is_some() && !self.predictor.can_be_surprised();
+        let (command, hold_ns) = if is_proven { (self.stop(), 0) } else { (ramping, self.hold_ns) };
+        !self.robot.is_stop(&ramping)
+            && !self.predictor.can_halt_after(&self.robot, monitor, &command, hold_ns)
     }
 }

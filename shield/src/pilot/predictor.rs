@@ -41,6 +41,8 @@ struct Entry {
     prevention: Prevention,
     /// Whether it judges the present request.
     applies: bool,
+    /// Whether it reads anything but the robot's own state.
+    reads_surroundings: bool,
     /// Whether it fails even if the robot stops at once.
     is_broken: bool,
     /// The time of the oldest sample that says where the robot is, for this rule.
@@ -83,7 +85,12 @@ impl<R: Real, S: Storage> Predictor<R, S> {
         longest_hold_ns: i64,
     ) -> Result<(), Full> {
         for &prevention in preventions {
-            self.entries.append(1, Entry { prevention, applies: false, is_broken: false, origin_ns: 0 })?;
+            let mut signals = monitor.conditions_of(prevention.rule).flat_map(|it| monitor.signals_of(it));
+            let reads_surroundings =
+                signals.any(|it| !matches!(roles.get(it.0 as usize), Some(Role::Position | Role::Speed)));
+            let entry =
+                Entry { prevention, applies: false, reads_surroundings, is_broken: false, origin_ns: 0 };
+            self.entries.append(1, entry)?;
         }
         let braking = robot.braking_time(robot.axes.iter().map(Axis::top)).to_f64() * OVERSPEED;
         let waiting_ns = 2 * robot.max_age_ns + robot.latency_ns + longest_hold_ns;
@@ -96,6 +103,11 @@ impl<R: Real, S: Storage> Predictor<R, S> {
     pub fn select(&mut self, source: usize) -> bool {
         self.entries.iter_mut().for_each(|entry| entry.applies = entry.prevention.sources.contains(source));
         self.entries.iter().any(|entry| entry.applies)
+    }
+
+    /// Whether something that the robot does not do can undo a proof of the chosen rules.
+    pub fn can_be_surprised(&self) -> bool {
+        self.entries.iter().any(|entry| entry.applies && entry.reads_surroundings)
     }
 
     /// Takes the newest samples, all of which must be known.
@@ -137,10 +149,20 @@ impl<R: Real, S: Storage> Predictor<R, S> {
     }
 
     fn roll_out(&mut self, robot: &Robot<R>, command: &Axes<R>, hold_ns: i64, budget: u32) {
+        self.roll_out_with(robot, command, (hold_ns, &self.ramp(robot, command, hold_ns)), budget);
+    }
+
+    fn roll_out_with(
+        &mut self,
+        robot: &Robot<R>,
+        command: &Axes<R>,
+        (hold_ns, ramp): (i64, &Ramp<R>),
+        budget: u32,
+    ) {
         (self.tube.origin_ns, self.budget) = (None, budget);
         // Without an allowance nothing can be proved of these speeds.
         if self.scene.spend(PREDICTION_COST) {
-            self.speeds.predict(robot, command, seconds(hold_ns), &self.ramp(robot, command, hold_ns));
+            self.speeds.predict(robot, command, seconds(hold_ns), ramp);
         }
     }
 
@@ -214,6 +236,21 @@ impl<R: Real, S: Storage> Predictor<R, S> {
                     && Recovery { robot, monitor, scene: &mut self.scene, speeds: &self.speeds }
                         .allows(entry.prevention.rule, command));
             (!is_kept).then_some(entry.prevention.rule)
+        })
+    }
+
+    /// Whether every rule is certain to be kept if a command is held for `hold_ns`, and a stop at once follows.
+    pub fn can_halt_after(
+        &mut self,
+        robot: &Robot<R>,
+        monitor: &Monitor<R, S>,
+        command: &Axes<R>,
+        hold_ns: i64,
+    ) -> bool {
+        self.roll_out_with(robot, command, (hold_ns, &Ramp { from: *command, ..Ramp::AT_REST }), BUDGET);
+        (0..self.entries.len()).all(|index| {
+            let entry = self.entries.get(index).copied().filter(|entry| entry.applies);
+            entry.is_none_or(|entry| self.keeps(robot, monitor, entry, R::from_f64(NO_ROOM)))
         })
     }
 

@@ -1,5 +1,7 @@
 //! What the robot is sent, and what a policy is told beforehand.
 
+use std::collections::VecDeque;
+
 use fastrand::Rng;
 use monitor_core::{RuleId, SignalId};
 use shield::{Cause, Fault, Mode};
@@ -84,6 +86,29 @@ fn the_ramp_gives_way_to_a_stop_at_once_when_it_can_no_longer_be_trusted() {
 }
 
 #[test]
+fn a_heading_that_does_not_wrap_is_predicted_past_pi() {
+    let keys = format!("state: {{yaw: turned}}, {}", DISC.1).leak();
+    let mut rig = Rig::new(("x y turned v w", keys), &["turned < 7"], "stop");
+    rig.place([0.0, 0.0, 6.99]);
+    assert_eq!([1.0, -1.0].map(|turn| rig.clone().tick(&[0.0, turn]).mode()), [Mode::Stop, Mode::Pass]);
+}
+
+#[test]
+fn an_intervention_is_named_after_what_is_done_and_ends_with_it() {
+    for (overriding, fence, cause) in [
+        ("stop", "x < 0.01", Cause::Preventing(RuleId(0))),
+        ("nearest", "x < 0.001", Cause::Preventing(RuleId(0))),
+        ("nearest", "x < 0.08", Cause::Limiting(RuleId(0))),
+    ] {
+        let mut rig = Rig::new(DISC, &[fence], overriding);
+        rig.cruise(&[0.0, 0.0]);
+        assert_eq!(rig.tick(&[1.5]).cause, Some(cause), "{overriding} at {fence}");
+        let causes: Vec<_> = (0..=RESUME_TICKS).map(|_| rig.tick(&[]).cause).collect();
+        assert_eq!((causes[0], causes[RESUME_TICKS]), (Some(cause), None), "{overriding} at {fence}");
+    }
+}
+
+#[test]
 fn the_last_stop_leaves_the_steering_where_it_is() {
     let mut rig = Rig::new(CAR, &["x < 1000"], "stop");
     // A simulated clock may be at zero.
@@ -156,7 +181,8 @@ fn a_command_that_only_a_temporal_rule_refuses_has_a_negative_margin() {
     rig.tick(&[]);
     assert_eq!(rig.screen(PERIOD_NS).unwrap().margin(&command(&[1.0])), f64::NEG_INFINITY);
     let (pilot, monitor) = rig.pilot();
-    assert_eq!([1.0, -0.5].map(|speed| pilot.is_safe(monitor, &command(&[speed]))), [false, true]);
+    let verdicts = [1.0, -0.5, f64::NAN].map(|speed| pilot.is_safe(monitor, &command(&[speed])));
+    assert_eq!(verdicts, [false, true, false]);
 }
 
 #[test]
@@ -175,16 +201,49 @@ fn a_state_that_is_missing_or_not_finite_stops_only_the_sources_that_rules_bind(
 }
 
 #[test]
-fn when_only_a_stop_at_once_is_safe_nearest_brakes_hard_and_stop_ramps() {
-    for (overriding, speed, cause) in
-        [("nearest", 0.0, Cause::Limiting(RuleId(0))), ("stop", 0.96, Cause::Preventing(RuleId(0)))]
-    {
-        // The latency takes 0.12 m, and braking 0.25 m.
-        let mut rig = Rig::new(DISC, &["x < 0.371"], overriding);
+fn after_a_hand_over_the_command_is_zero_when_only_a_stop_at_once_is_safe() {
+    // The latency takes 0.12 m, and braking 0.25 m.
+    for (overriding, fence, speed, cause) in [
+        ("nearest", "x < 0.371", 0.0, Cause::Limiting(RuleId(0))),
+        ("stop", "x < 0.371", 0.0, Cause::Preventing(RuleId(0))),
+        ("stop", "x < 0.405", 0.96, Cause::Preventing(RuleId(0))),
+    ] {
+        let mut rig = Rig::new(DISC, &[fence], overriding);
         rig.cruise(&[1.0, 0.0]);
         let decision = rig.tick(&[1.0]);
         assert_near(&decision.command, &[speed]);
         assert_eq!(decision.cause, Some(cause));
+    }
+}
+
+/// Where a robot that goes at 1 m/s comes to rest, if it obeys as late and brakes as weakly as it may.
+fn rest_under(rig: &mut Rig, request: &[f64]) -> f64 {
+    let (mut in_flight, mut x) = (VecDeque::from([command(&[1.0]); 6]), 0.0);
+    for _ in 0..200 {
+        let before = rig.speeds()[0];
+        rig.place([x, 0.0, 0.0]);
+        in_flight.push_back(rig.tick(request).command);
+        rig.obey(&in_flight.pop_front().unwrap());
+        x += (before + rig.speeds()[0]) / 2.0 * PERIOD;
+    }
+    x
+}
+
+#[test]
+fn a_ramp_keeps_every_limit_that_a_stop_at_once_would_have_kept() {
+    // Such a stop takes 0.37 m. The limit comes into force by a hand-over, or by a change in the surroundings.
+    for limit in (0..30).map(|step| 0.372 + 0.002 * f64::from(step)) {
+        for (rule, is_handed_over) in [(format!("x < {limit}"), true), ("x < key".to_owned(), false)] {
+            let mut rig = Rig::new(DISC, &[&rule], "stop");
+            rig.key_and_person()[0] = 100.0;
+            rig.cruise(&[1.0, 0.0]);
+            if !is_handed_over {
+                assert_eq!(rig.tick(&[1.0]).cause, None);
+            }
+            rig.key_and_person()[0] = limit;
+            let rest = rest_under(&mut rig, &[1.0]);
+            assert!(rest < limit, "under {rule} the robot rests at {rest}, past {limit}");
+        }
     }
 }
 

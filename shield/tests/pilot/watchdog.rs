@@ -74,6 +74,15 @@ fn a_speed_may_rise_at_its_acceleration_and_no_faster() {
 }
 
 #[test]
+fn a_surge_towards_a_command_that_is_still_in_flight_is_blamed_on_the_acceleration() {
+    let mut rig = cruising(DISC, &[]);
+    for request in [0.8, 0.0, 0.0] {
+        rig.tick(&[request]);
+    }
+    assert_eq!(cause_at(&rig, (3, 0.7), 1, &[]), Some(Cause::Unmodelled(SignalId(3), Breach::Accel)));
+}
+
+#[test]
 fn a_brake_that_is_a_little_too_weak_is_caught_as_the_error_adds_up() {
     for (share, sign) in [(1.0, 1.0), (1.0, -1.0), (0.7, 1.0), (0.7, -1.0), (0.0, 1.0)] {
         let mut rig = cruising(DRONE, &[sign * 4.0]);
