@@ -45,6 +45,17 @@ def test_an_estop_gives_an_explicit_stop_that_lasts_until_a_reset(robot):
     robot.expect("pass", speed=0.5)
 
 
+def test_an_estop_is_also_heard_on_a_port_that_no_flood_can_fill(robot):
+    signals = "  bumper: {topic: bumper, field: data}\n  level: {topic: level, field: data, max_age: never}\nrules:"
+    robot.start(mission=MISSION.replace("rules:", signals).replace("not pressed", "not pressed and not bumper"))
+    robot.stream("bumper", Bool(data=False))
+    robot.stream("level", Float64())
+    robot.drive()
+    robot.until(lambda: robot.node.count_subscribers("/level") > 0)
+    for topic, count in {"/estop": 2, "/bumper": 2, "/odom": 1, "/level": 1}.items():
+        robot.until(lambda topic=topic, count=count: robot.node.count_subscribers(topic) == count)
+
+
 def test_a_command_that_holds_nan_brakes_and_is_reported(robot):
     robot.start()
     robot.drive()

@@ -1,4 +1,4 @@
-//! A second way in for a topic that never ages, such as an e-stop that is published once.
+//! A second way in for a switch such as an e-stop, and for any other topic that never ages.
 //!
 //! Fast DDS receives all of a node's topics on one port, and drops what finds that full. A reliable publisher sends it
 //! again only after its next heartbeat, up to 3 s later. So these topics are also heard on a port of their own. The
@@ -36,7 +36,9 @@ impl Bypass {
         self.line = None;
         let mut spares = lock(&self.spares.0);
         spares.retain(|it| it.topic != topic.name || it.type_name == type_name);
-        if !topic.feeds_a_guard || topic.signals.iter().all(|signal| signal.max_age.is_some()) {
+        let is_switch =
+            type_name == "std_msgs/msg/Bool" || topic.signals.iter().any(|it| it.max_age.is_none());
+        if !(topic.feeds_a_guard && is_switch) {
             return Ok(());
         }
         let mut line = match spares.iter().position(|it| it.topic == topic.name) {
