@@ -1,8 +1,9 @@
 //! Folders of logs, the files written for CI, and the help.
 
 use std::fs;
+use std::process::Command;
 
-use crate::support::Folder;
+use crate::support::{Folder, Outcome};
 
 fn with_logs() -> Folder {
     let folder = Folder::with_mission(
@@ -118,4 +119,18 @@ fn the_published_schema_is_that_of_the_types() {
         schema == include_str!("../../../docs/mission.schema.json"),
         "run `cargo run -- schema > docs/mission.schema.json`"
     );
+}
+
+#[test]
+fn logs_are_checked_within_a_gibibyte_against_the_largest_state() {
+    let folder =
+        Folder::with_mission("signals: {x: {}}\nrules: {r: {always: 'historically[0, 460h] x > 0'}}");
+    folder.write("a.csv", "time,x\n0,1\n1,-1\n").write("b.csv", "time,x\n0,1\n1,2\n");
+    let mut capped = Command::new("sh");
+    capped.args([
+        "-c",
+        r#"ulimit -d 1048576 && exec "$0" check m.yaml a.csv b.csv"#,
+        env!("CARGO_BIN_EXE_stlshield"),
+    ]);
+    Outcome::of(capped.current_dir(folder.path(""))).expect(1, &["violated", "satisfied"]);
 }

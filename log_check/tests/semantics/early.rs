@@ -77,34 +77,90 @@ fn so_are_windows_that_span_several_words() {
     }
 }
 
+/// One common shape, or with an odd seed the `and` of two, and rows for it.
+fn common_case(seed: u64, margins: Margins) -> (Formula, Vec<Row>) {
+    let mut rng = Rng::with_seed(seed);
+    let mut conjunct = || {
+        let (shape, bounds, has_trigger) = (rng.usize(..4), (0, Some(rng.usize(..7))), rng.u32(..4) > 0);
+        let mut condition =
+            || Formula::random(&mut rng, Grammar { depth: 0, window: 0, unbounded_future: false });
+        let response = match shape {
+            0 => condition(),
+            1 => Formula::Binary("until", bounds, Box::new([condition(), condition()])),
+            _ => Formula::Unary(["always", "eventually"][shape - 2], bounds, Box::new(condition())),
+        };
+        let trigger = Formula::Step(["rise", "prev"][shape % 2], Box::new(condition()));
+        if has_trigger { Formula::Boolean("->", Box::new([trigger, response])) } else { response }
+    };
+    let formula = if seed.is_multiple_of(2) {
+        conjunct()
+    } else {
+        Formula::Boolean("and", Box::new([conjunct(), conjunct()]))
+    };
+    (margins.apply(formula, seed), random_rows(&mut rng, 30, 1 + seed as u32 % 8))
+}
+
 #[test]
 fn common_shapes_are_on_time_without_a_search_even_if_they_only_warn() {
     for (seed, margins) in Margins::cases(1200) {
-        let mut rng = Rng::with_seed(seed);
-        let mut conjunct = || {
-            let (shape, bounds, has_trigger) = (rng.usize(..4), (0, Some(rng.usize(..7))), rng.u32(..4) > 0);
-            let mut condition =
-                || Formula::random(&mut rng, Grammar { depth: 0, window: 0, unbounded_future: false });
-            let response = match shape {
-                0 => condition(),
-                1 => Formula::Binary("until", bounds, Box::new([condition(), condition()])),
-                _ => Formula::Unary(["always", "eventually"][shape - 2], bounds, Box::new(condition())),
-            };
-            let trigger = Formula::Step(["rise", "prev"][shape % 2], Box::new(condition()));
-            if has_trigger { Formula::Boolean("->", Box::new([trigger, response])) } else { response }
-        };
-        let formula = if seed % 2 == 0 {
-            conjunct()
-        } else {
-            Formula::Boolean("and", Box::new([conjunct(), conjunct()]))
-        };
-        let rows = random_rows(&mut rng, 30, 1 + seed as u32 % 8);
-        let formula = margins.apply(formula, seed);
+        let (formula, rows) = common_case(seed, margins);
         assert_eq!(
             assert_on_time((seed, margins), &formula, &rows, "warn"),
             Detection::Constant,
             "{formula}"
         );
+    }
+}
+
+#[test]
+fn a_common_shape_is_pending_just_while_an_open_tick_is_undecided() {
+    let mut counts = [0; 2];
+    for seed in 0..1500 {
+        let (formula, rows) = common_case(seed, Margins::Kept);
+        let conjuncts = match &formula {
+            Formula::Boolean("and", both) => &both[..],
+            only => std::slice::from_ref(only),
+        };
+        let mission = rule("always", &formula, "warn").unwrap();
+        let (mut monitor, delay) = (mission.monitor(), mission.outline(RULE).delay as usize);
+        for (now, row) in rows.iter().enumerate() {
+            monitor.step(row);
+            let (verdict, run) = (monitor.status(RULE).verdict, Run::so_far(&rows[..=now]));
+            let is_undecided = |conjunct: &Formula| {
+                // Once it has a margin, a bare `always` owes nothing but the samples that it has seen.
+                let owed = match conjunct {
+                    Formula::Unary("always", _, condition) if now >= delay => condition,
+                    _ => conjunct,
+                };
+                (now.saturating_sub(delay)..=now).any(|tick| !run.value(owed, tick).is_decided())
+            };
+            if matches!(verdict, Verdict::Satisfied | Verdict::Pending) {
+                let is_pending = verdict == Verdict::Pending;
+                assert_eq!(
+                    is_pending,
+                    conjuncts.iter().any(is_undecided),
+                    "seed {seed}, tick {now}: {formula}"
+                );
+                counts[usize::from(is_pending)] += 1;
+            }
+        }
+    }
+    assert!(counts.iter().all(|&count| count > 3000), "{counts:?}");
+}
+
+#[test]
+fn an_early_margin_is_that_of_the_newest_tick_that_fails() {
+    for (formula, rows, margins) in [
+        ("always[0, 9] x > 0", [[-2.0, 0.0], [-1.0, 0.0], [5.0, 0.0]], [-2.0, -1.0, -1.0]),
+        ("y > 0 -> always[0, 9] x > 0", [[-2.0, 9.0], [-3.0, -1.0], [-1.0, -1.0]], [-2.0, -3.0, -3.0]),
+        ("always[0, 9] x > 0 and y > 0", [[-2.0, 1.0], [-3.0, -4.0], [1.0, -1.0]], [-2.0, -4.0, -1.0]),
+    ] {
+        let mut monitor = rule("always", formula, "stop").unwrap().monitor();
+        let found = rows.map(|[x, y]| {
+            monitor.step(&[x, y, 0.0]);
+            monitor.status(RULE).robustness
+        });
+        assert_eq!(found, margins, "{formula}");
     }
 }
 

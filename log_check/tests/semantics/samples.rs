@@ -33,6 +33,8 @@ fn a_condition_is_judged_whole_at_each_sample() {
 #[test]
 fn one_sample_of_each_signal_is_one_state_in_any_order() {
     assert_eq!(verdict("always", "x > 0 or y > 0", "0,1,0,0 0.3,0,, 0.6,,1, 1,,,0"), Satisfied);
+    let beside_a_repeated_signal = "0,1,0,0 0.3,0,,1 0.6,,1,2 1,,,0";
+    assert_eq!(verdict("always", "(x > 0 or y > 0) and prev z < 9", beside_a_repeated_signal), Satisfied);
 }
 
 #[test]
@@ -55,6 +57,27 @@ fn until_and_since_respect_the_order_within_a_tick() {
     assert_eq!(verdict("from_start", "x <= 0 release y <= 0", break_first), Satisfied);
     assert_eq!(verdict("from_start", "next (x > 0 since y > 0)", goal_first), Violated);
     assert_eq!(verdict("from_start", "next (x > 0 since[0, 1] y > 0)", break_first), Satisfied);
+}
+
+#[test]
+fn the_order_counts_too_where_only_one_operand_has_several_samples() {
+    for (formula, rows, expected) in [
+        ("x > 0 until y > 0", "0,1,0,0 0.2,0,, 0.4,1,, 0.6,,1, 1,,,0", Violated),
+        ("x > 0 until y > 0", "0,1,0,0 0.2,,1, 0.4,0,, 0.6,1,, 1,,,0", Satisfied),
+        ("next (x > 0 since y > 0)", "0,1,0,0 0.2,,1, 0.4,,0, 0.6,0,, 1,,,0", Violated),
+        ("next (x > 0 since y > 0)", "0,1,0,0 0.2,0,, 0.4,,1, 0.6,1,, 0.8,,0, 1,,,0", Satisfied),
+        // The goal's old value is no sample of this tick.
+        ("next (x > 0 since[0, 0] y > 0)", "0,1,1,0 0.2,1,, 0.4,1,, 0.6,,0, 1,,,0", Violated),
+    ] {
+        assert_eq!(verdict("from_start", formula, rows), expected, "{formula} on {rows}");
+    }
+}
+
+#[test]
+fn a_dip_within_a_tick_is_a_new_rise() {
+    let rows = "0,0,0,0 0.9,1,, 1.9,1,, 2.3,0,, 2.6,1,, 3.5,1,, 4.5,1,,";
+    let report = check_text(&rule("always", "not rise(x)", "warn").unwrap(), rows);
+    assert_eq!(report.violations.iter().map(|it| it.start).collect::<Vec<_>>(), [1.0, 3.0]);
 }
 
 #[test]

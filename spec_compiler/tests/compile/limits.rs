@@ -125,3 +125,37 @@ fn many_rules_may_share_an_anchor_and_aliases_that_multiply_are_refused() {
 fn a_text_has_the_limit_of_a_file() {
     assert!(refusal(Mission::parse(&" ".repeat((4 << 20) + 1))).contains("larger than 4 MiB"));
 }
+
+/// A mission with `count` zones, all of them the mask whose picture is given.
+fn masked(picture: &[u8], count: usize) -> Result<Mission, spec_compiler::Error> {
+    let folder = tempfile::tempdir().unwrap();
+    let map = "{image: map.pgm, resolution: 1, origin: [0, 0, 0], negate: 0, occupied_thresh: 0.5}";
+    let zones = joined(count, ", ", |n| format!("z{n}: {{mask: map.yaml}}"));
+    let text = format!(
+        "mission: m\nperiod: 1s\nsignals: {{x: {{}}}}\nzones: {{{zones}}}\nrules: {{r: {{always: 'outside(z0, x, x)'}}}}"
+    );
+    for (name, content) in [("map.pgm", picture), ("map.yaml", map.as_bytes()), ("m.yaml", text.as_bytes())] {
+        std::fs::write(folder.path().join(name), content).unwrap();
+    }
+    Mission::load(folder.path().join("m.yaml"), &Default::default())
+}
+
+/// A row of specks, each of which has four edges.
+fn specks(count: usize) -> Vec<u8> {
+    [format!("P5 {} 1 255 ", 2 * count).as_bytes(), &[0, 255].repeat(count)].concat()
+}
+
+#[test]
+fn a_mask_is_refused_by_its_header_or_for_its_edges() {
+    for size in ["8193 8192", "1048577 1"] {
+        let report = refusal(masked(format!("P5 {size} 255 ").as_bytes(), 1));
+        assert!(report.contains("more than 67108864 pixels, or 1048576 in a row"), "{report}");
+    }
+    assert!(masked(&specks(1 << 16), 1).is_ok());
+    assert!(refusal(masked(&specks((1 << 16) + 1), 1)).contains("more than 262144 edges"));
+}
+
+#[test]
+fn zones_are_refused_at_the_one_that_passes_their_total_of_numbers() {
+    assert_refused(masked(&specks(1 << 16), 9), "z3", "4194304 numbers in all");
+}
