@@ -22,6 +22,7 @@ mod conditions;
 mod course;
 mod duties;
 mod leg;
+mod lowering;
 mod plan;
 mod route;
 mod schedule;

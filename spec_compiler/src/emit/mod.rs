@@ -36,6 +36,13 @@ pub(crate) struct Job<'a> {
     pub margin: bool,
 }
 
+impl Job<'_> {
+    /// A job that only gives the margin of one of this rule's subformulas, at each tick.
+    pub fn part(self, formula: FormulaId) -> Self {
+        Self { formula, at_start: false, urgent: false, prevented: false, margin: true, ..self }
+    }
+}
+
 pub(crate) enum Fault {
     /// The program has too many instructions.
     TooLong,

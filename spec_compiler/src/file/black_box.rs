@@ -5,7 +5,8 @@ use std::time::Duration;
 
 use bytesize::ByteSize;
 
-use super::schema::{self, Loose};
+use super::schema;
+use super::shapes::Loose;
 use super::{Place, Sourced};
 use crate::logic::Lowering;
 use crate::{Error, Reading, Sensor, Signal};

@@ -2,7 +2,8 @@
 
 use shield::Model;
 
-use super::schema::{self, Entries};
+use super::schema;
+use super::shapes::Entries;
 use super::signals::message_type;
 use super::{Place, Sourced, Text};
 use crate::command::is_position_topic;

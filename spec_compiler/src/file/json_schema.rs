@@ -7,7 +7,8 @@ use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 
 use super::Text;
 use super::robot::MODELS;
-use super::schema::{Entries, File, Loose, OneOrMany};
+use super::schema::File;
+use super::shapes::{Entries, Loose, OneOrMany};
 use super::signals::{READINGS, SENSORS};
 
 /// The schema as text. It requires no key at the top, since an included file may have any part of a mission.

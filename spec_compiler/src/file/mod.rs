@@ -11,6 +11,7 @@ mod read;
 pub(crate) mod robot;
 pub(crate) mod rules;
 pub(crate) mod schema;
+mod shapes;
 pub(crate) mod shield;
 pub(crate) mod signals;
 mod text;

@@ -8,7 +8,8 @@ use std::{fs, io};
 
 use indexmap::IndexMap;
 
-use super::schema::{self, Entries};
+use super::schema;
+use super::shapes::{Entries, Loose};
 use super::{Place, Text, yaml};
 use crate::error::{Error, Source};
 
@@ -66,7 +67,7 @@ pub(crate) struct Document {
     pub shields: Vec<Sourced<schema::Shield>>,
     /// The last file's `mcu`. Pins are not merged, since a mixture of two boards would be neither.
     pub mcu: Option<Sourced<schema::Mcu>>,
-    pub black_box: Option<Sourced<schema::Loose<schema::BlackBox>>>,
+    pub black_box: Option<Sourced<Loose<schema::BlackBox>>>,
     included: Vec<PathBuf>,
     included_bytes: usize,
     being_read: HashSet<PathBuf>,

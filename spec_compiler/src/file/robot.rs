@@ -5,7 +5,8 @@ use std::time::Duration;
 use monitor_core::{SignalId, Spread};
 use shield::{Axis, MAX_AXES, Model};
 
-use super::schema::{self, Constant, Entries, Loose};
+use super::schema::{self, Constant};
+use super::shapes::{Entries, Loose};
 use super::{Place, Sourced, Text, zones};
 use crate::logic::Lowering;
 use crate::{Error, Footprint, Reading, Robot, Signal};

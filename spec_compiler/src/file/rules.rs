@@ -2,6 +2,7 @@
 
 use monitor_core::RuleId;
 
+use super::shapes::OneOrMany;
 use super::{Entry, Place, schema};
 use crate::logic::{Motion, Requirement};
 use crate::{Action, Error, Latch, Rule, RuleKind, Shield};
@@ -90,7 +91,7 @@ fn service(place: Place) -> Result<String, Error> {
 
 fn sources(
     entry: &Entry<schema::Rule>,
-    list: &schema::OneOrMany,
+    list: &OneOrMany,
     shield: Option<&Shield>,
 ) -> Result<Vec<usize>, Error> {
     if list.0.is_empty() {

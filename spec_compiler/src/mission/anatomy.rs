@@ -7,7 +7,6 @@ use monitor_core::{RuleId, SignalId};
 use shield::Model;
 
 use super::Mission;
-use crate::emit::Job;
 use crate::logic::{Formula, Number};
 use crate::outline::Shape;
 
@@ -47,14 +46,7 @@ impl Mission {
                 for &formula in operands {
                     let id = RuleId(jobs.len() as u32);
                     clauses.push(Clause { id, rule: rule.id, term, parent, quantifier });
-                    jobs.push(Job {
-                        formula,
-                        at_start: false,
-                        urgent: false,
-                        prevented: false,
-                        margin: true,
-                        ..whole
-                    });
+                    jobs.push(whole.part(formula));
                     open.push((term, Some(id), formula));
                 }
             }

@@ -5,7 +5,6 @@ use std::collections::BTreeMap;
 use monitor_core::RuleId;
 
 use super::Mission;
-use crate::emit::Job;
 use crate::logic::{Formula, FormulaId};
 use crate::{Error, RuleKind};
 
@@ -49,14 +48,7 @@ impl Mission {
                     error.help("look back instead, as with `historically[0, 2s]` for `always[0, 2s]`")
                 );
             }
-            jobs.push(Job {
-                formula,
-                at_start: false,
-                urgent: false,
-                prevented: false,
-                margin: true,
-                ..whole
-            });
+            jobs.push(whole.part(formula));
             Ok(StepFormula { id: RuleId(jobs.len() as u32 - 1), text })
         };
         let first = self.choices(Some(whole.formula));
