@@ -99,6 +99,8 @@ pub(crate) fn open(bytes: &[u8]) -> Result<&[u8], Refusal> {
 }
 
 /// The settings and the program of the image that `bytes` begin with.
+// Decoding takes 6 KiB of stack, which must be given back before the pilot loads.
+#[inline(never)]
 pub fn read(bytes: &[u8]) -> Result<(Settings, &[u8]), Refusal> {
     postcard::take_from_bytes(open(bytes)?).map_err(|_| Refusal::Invalid)
 }

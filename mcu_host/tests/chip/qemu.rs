@@ -7,7 +7,7 @@ use std::{env, fs, thread};
 
 use mcu_host::{Connection, Feed, Port};
 use no_std_embedded::Refusal;
-use no_std_embedded::link::{Deframer, Frame, FromChip, Off, Report};
+use no_std_embedded::link::{Deframer, Frame, FromChip, Off, Purpose, Report};
 use shield::Mode;
 use spec_compiler::Chip;
 use tempfile::TempDir;
@@ -182,6 +182,8 @@ fn twenty_rules_and_a_shield_keep_to_their_work_bound_and_their_stack() {
     let chip = patient(&mission);
     assert_eq!(chip.mission.rules().len(), 20);
     let qemu = Qemu::start(&chip.image, 0);
+    // The stack is deepest during an upload.
+    Connection::open(qemu.port()).unwrap().install(&chip.image, Purpose::Try).unwrap();
     let mut host = Host::new(&chip, qemu.port());
     for (x, mode) in [(19.5, Mode::Pass), (19.69, Mode::Limit), (19.75, Mode::Recover)] {
         host.until(charge(&chip, x), |report| report.mode == mode);
