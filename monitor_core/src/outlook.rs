@@ -119,10 +119,12 @@ impl<R: Real> Outlook<R> {
     pub fn note(&mut self, now: u64, news: News<R>) {
         let [recent, older] = &mut self.closest_miss;
         if now >= self.stretch_end {
+            core::hint::cold_path();
             (*older, *recent, self.stretch_end) = (*recent, R::NEG_INFINITY, now + u64::from(self.reach));
         }
         (*recent, self.failing) = (recent.greater(news.closest_miss), news.failing);
         if self.failing & !self.suspects != 0 {
+            core::hint::cold_path();
             (self.suspects, self.next_search) = (self.suspects | self.failing, 0);
         }
     }

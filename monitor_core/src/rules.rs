@@ -173,6 +173,7 @@ impl<R: Real> Rule<R> {
                 && now >= self.forecast.fails_until
                 && !settled.is_some_and(Interval::fails)
             {
+                core::hint::cold_path();
                 suspense.undecided = self.look_ahead(now, conditions, parts)?;
             }
         }

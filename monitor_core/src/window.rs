@@ -52,6 +52,7 @@ impl Cursor {
         let cell = cells.get_mut(self.write as usize)?;
         self.write += 1;
         if self.write == self.end {
+            core::hint::cold_path();
             self.write = self.first;
         }
         Some(core::mem::replace(cell, element))
@@ -91,6 +92,7 @@ impl Cursor {
 
         self.write += 1;
         if self.write == self.end {
+            core::hint::cold_path();
             (*total, *prefix) = (*prefix, identity);
             self.write = core::hint::select_unpredictable(write > mirror, self.first, self.write);
             self.end = self.write + self.block;
