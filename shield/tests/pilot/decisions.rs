@@ -216,32 +216,35 @@ fn after_a_hand_over_the_command_is_zero_when_only_a_stop_at_once_is_safe() {
     }
 }
 
-/// Where a robot that goes at 1 m/s comes to rest, if it obeys as late and brakes as weakly as it may.
+/// Where a drone that is told to keep its speeds comes to rest in `x`, if it obeys as late and brakes as weakly as it may.
 fn rest_under(rig: &mut Rig, request: &[f64]) -> f64 {
-    let (mut in_flight, mut x) = (VecDeque::from([command(&[1.0]); 6]), 0.0);
-    for _ in 0..200 {
+    let (mut in_flight, mut x) = (VecDeque::from([command(request); 9]), 0.0);
+    for _ in 0..45 {
         let before = rig.speeds()[0];
         rig.place([x, 0.0, 0.0]);
         in_flight.push_back(rig.tick(request).command);
         rig.obey(&in_flight.pop_front().unwrap());
         x += (before + rig.speeds()[0]) / 2.0 * PERIOD;
     }
+    assert_eq!(rig.speeds()[0], 0.0);
     x
 }
 
 #[test]
 fn a_ramp_keeps_every_limit_that_a_stop_at_once_would_have_kept() {
-    // Such a stop takes 0.37 m. The limit comes into force by a hand-over, or by a change in the surroundings.
-    for limit in (0..30).map(|step| 0.372 + 0.002 * f64::from(step)) {
+    // Such a stop takes 0.28 m. The ramp takes longer, as it waits for the faster axis.
+    let request = [1.0, 3.0];
+    for limit in (0..8).map(|step| 0.282 + 0.003 * f64::from(step)) {
+        // The limit comes into force by a hand-over, or by a change in the surroundings.
         for (rule, is_handed_over) in [(format!("x < {limit}"), true), ("x < key".to_owned(), false)] {
-            let mut rig = Rig::new(DISC, &[&rule], "stop");
+            let mut rig = Rig::new(DRONE, &[&rule], "stop");
             rig.key_and_person()[0] = 100.0;
-            rig.cruise(&[1.0, 0.0]);
+            rig.cruise(&[1.0, 3.0, 0.0]);
             if !is_handed_over {
-                assert_eq!(rig.tick(&[1.0]).cause, None);
+                assert_eq!(rig.tick(&request).cause, None);
             }
             rig.key_and_person()[0] = limit;
-            let rest = rest_under(&mut rig, &[1.0]);
+            let rest = rest_under(&mut rig, &request);
             assert!(rest < limit, "under {rule} the robot rests at {rest}, past {limit}");
         }
     }
